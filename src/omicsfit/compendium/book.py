@@ -7,10 +7,11 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from omicsfit.compendium import plain, site
+from omicsfit.compendium import plain, site, stored
 from omicsfit.compendium.catalogue import Catalogue
 from omicsfit.compendium.chapters import as_page, rerun_note
-from omicsfit.compendium.colophon import colophon
+from omicsfit.compendium.colophon import build_facts, colophon
+from omicsfit.compendium.comparison import Comparison
 from omicsfit.compendium.errors import CompendiumError
 from omicsfit.compendium.execution import Job, execute_chapters
 from omicsfit.compendium.references import Book
@@ -29,11 +30,13 @@ def build_book(
     scheduler: str | None = None,
     repository: str | None = None,
     address: str | None = None,
+    store: bool = False,
 ) -> Path:
     """Build the book under ``root`` into ``build/html``, and return its first page.
 
     The book that was there is replaced only by a whole new one. Studies go to the Dask
     ``scheduler``, pages link to the ``repository``, and downloads to the book's own ``address``.
+    With ``store``, the results replace the stored run.
     """
     html = build / "html"
     stamp = html / ".omicsfit"
@@ -42,11 +45,17 @@ def build_book(
     catalogue = Catalogue(root)
     jobs = _jobs(catalogue, profile, scheduler)
     chapters = dict(zip(catalogue.chapters, execute_chapters(jobs), strict=True))
-    pages = {
-        name: as_page(executed, _origin(catalogue, job, profile))
+    facts = build_facts(root, profile)
+    if store:
+        stored.write_run(facts, jobs, chapters)
+        print(f"The results are stored in {stored.folder()}")
+    full = stored.read_run()
+    compared = {
+        name: Comparison(job, executed, full.chapters.get(name))
         for job, (name, executed) in zip(jobs, chapters.items(), strict=True)
     }
-    included = scorecard(profile, chapters) | colophon(root, profile, jobs, chapters)
+    pages = {name: _page(catalogue, chapter, profile) for name, chapter in compared.items()}
+    included = scorecard(profile, compared) | colophon(facts, full.facts, jobs, chapters)
     abridged = not set(Catalogue(source_root()).pages) <= set(catalogue.pages)
 
     build.mkdir(parents=True, exist_ok=True)
@@ -88,11 +97,12 @@ def _caveat(profile: str) -> str:
     return " It is only a test, and its numbers mean nothing." if profile == "smoke" else ""
 
 
-def _origin(catalogue: Catalogue, job: Job, profile: str) -> str:
-    return (
-        f"This page was computed under the `{profile}` profile, with the parameters below."
-        f"{_caveat(profile)} {rerun_note(catalogue, job.notebook.name, job.settings, profile)}"
-    )
+def _page(catalogue: Catalogue, chapter: Comparison, profile: str) -> NotebookNode:
+    rerun = rerun_note(catalogue, chapter.job.notebook.name, chapter.job.settings, profile)
+    origin = f"This page was computed under the `{profile}` profile, with the parameters below."
+    page = as_page(chapter.executed, f"{origin}{_caveat(profile)} {rerun}\n\n{chapter.note()}")
+    chapter.add_to(page)
+    return page
 
 
 def _replace_downloads(

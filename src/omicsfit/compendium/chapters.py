@@ -21,11 +21,20 @@ from omicsfit.compendium.parameters import Parameter
 
 def tagged_outputs(notebook: NotebookNode, kind: str) -> Iterator[tuple[NotebookNode, Any]]:
     """Each cell that shows a ``"figure"``, ``"table"`` or ``"claims"``, with what it recorded."""
+    return ((cell, extra) for cell, _, extra in _tagged(notebook, kind))
+
+
+def table_outputs(notebook: NotebookNode) -> Iterator[tuple[NotebookNode, Any]]:
+    """Each output that is a numbered table of results or claims, with what it recorded."""
+    return ((output, extra) for _, output, extra in _tagged(notebook, "table"))
+
+
+def _tagged(notebook: NotebookNode, kind: str) -> Iterator[tuple[NotebookNode, NotebookNode, Any]]:
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             extra = output.get("metadata", {}).get(OUTPUT_KEY, {})
             if kind in extra:
-                yield cell, extra
+                yield cell, output, extra
 
 
 def as_page(executed: NotebookNode, origin: str) -> NotebookNode:

@@ -12,7 +12,7 @@ import click
 
 from omicsfit.compendium.errors import CompendiumError
 from omicsfit.core.errors import InputError
-from omicsfit.core.places import source_root
+from omicsfit.core.places import PACKAGE, source_root
 
 _INTERRUPTED = 130
 
@@ -89,14 +89,27 @@ def main() -> None:
     callback=_web_address,
     help="Where the book will be published. Downloaded notebooks then link to its pages.",
 )
-def book(profile: str, scheduler: str | None, repository: str | None, site: str | None) -> None:
+@click.option(
+    "--store",
+    is_flag=True,
+    help="In a clone, with --profile paper: keep the results in stored/, for other builds to show.",
+)
+def book(
+    profile: str, scheduler: str | None, repository: str | None, site: str | None, store: bool
+) -> None:
     """Execute the notebooks that are out of date, and render _build/html."""
     from omicsfit.compendium.book import build_book
 
     root = _root()
+    if store and profile != "paper":
+        raise click.UsageError(
+            "Only the full designs are stored, so --store needs --profile paper."
+        )
+    if store and (root != source_root() or root.is_relative_to(PACKAGE)):
+        raise click.UsageError("--store writes to the repository, so run it in a clone.")
     build = Path("_build") if root in (source_root(), Path.cwd()) else root / "_build"
     first = build_book(
-        root, profile, build, scheduler=scheduler, repository=repository, address=site
+        root, profile, build, scheduler=scheduler, repository=repository, address=site, store=store
     )
     click.echo(f"The book is at {first}")
 

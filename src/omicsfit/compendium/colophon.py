@@ -25,13 +25,11 @@ _LIBRARIES = sorted(
 )
 
 
-def colophon(
-    root: Path, profile: str, jobs: Sequence[Job], chapters: Mapping[str, NotebookNode]
-) -> dict[str, str]:
-    """Markdown for the colophon's page to include, by its file in ``book``."""
+def build_facts(root: Path, profile: str) -> dict[str, str]:
+    """The versions and the hardware of this build."""
     version = metadata.version("omicsfit")
     memory = psutil.virtual_memory().total / 2**30
-    facts = {
+    return {
         "Profile": profile,
         "omicsfit": ", commit ".join(filter(None, [version, _package_commit()])),
         "Text and notebooks": _sources(root),
@@ -41,12 +39,19 @@ def colophon(
         "Processor": f"{_processor()}; cores available: {joblib.cpu_count()}",
         "Memory": f"{memory:.0f} GiB",
     }
-    build = table_directive(
-        ["Item", "This build"],
-        [[key, escape(value)] for key, value in facts.items()],
-        "What built this book.",
-        "colophon-build",
-    )
+
+
+def colophon(
+    facts: Mapping[str, str],
+    stored: Mapping[str, str],
+    jobs: Sequence[Job],
+    chapters: Mapping[str, NotebookNode],
+) -> dict[str, str]:
+    """Markdown for the colophon's page to include, by its file in ``book``."""
+    build = _facts_table(facts, "This build", "What built this book.", "colophon-build")
+    if stored:
+        caption = "What made the results that are marked *stored*."
+        build += _facts_table(stored, "The stored run", caption, "stored-run")
     seconds = {name: chapter.metadata[OUTPUT_KEY]["seconds"] for name, chapter in chapters.items()}
     rows = [
         [f"{{doc}}`chapters/{name}`", escape(str(job.settings.get("seed", ""))), f"{taken:,}"]
@@ -60,6 +65,11 @@ def colophon(
         right=[False, True, True],
     )
     return {"colophon-build.txt": build, "colophon-chapters.txt": runs}
+
+
+def _facts_table(facts: Mapping[str, str], header: str, caption: str, name: str) -> str:
+    rows = [[key, escape(value)] for key, value in facts.items()]
+    return table_directive(["Item", header], rows, caption, name)
 
 
 def _sources(root: Path) -> str:

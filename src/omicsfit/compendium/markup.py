@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 #: The key of our metadata in a notebook and in its outputs.
 OUTPUT_KEY = "omicsfit"
@@ -34,15 +35,35 @@ def table_directive(
     return f":::{{table}} {title}\n{label}:class: {css_class}\n\n{body}\n:::\n"
 
 
-def claims_table(claims: Iterable[Mapping[str, str]], caption: str, name: str) -> str:
-    """A table of judged claims."""
-    rows = [
-        [
-            f"{escape(claim['claim'])} *({escape(claim['where'])})*",
-            *(escape(claim[column]) for column in ("published", "rule", "ours")),
-            f"[{claim['verdict']}]{{.verdict .{claim['verdict'].split()[0]}}}",
-        ]
-        for claim in claims
-    ]
-    header = ["Claim", "Published", "Rule", "Ours", "Verdict"]
-    return table_directive(header, rows, caption, name, css_class="claims")
+def untitled(directive: str) -> str:
+    """A :func:`table_directive` as a paragraph and a plain table, with no number or label."""
+    title, *lines = directive.splitlines()
+    rows = "\n".join(line for line in lines if line.startswith("|"))
+    return f"{title.removeprefix(':::{table} ')}\n\n{rows}"
+
+
+def claims_table(claims: Sequence[Mapping[str, Any]], caption: str, name: str) -> str:
+    """A table of judged claims.
+
+    A claim may have ``why``, the label of its explanation, and ``stored``, its row in the stored
+    run or None.
+    """
+    both = any("stored" in claim for claim in claims)
+    rows = []
+    for claim in claims:
+        row = [f"{escape(claim['claim'])} *({escape(claim['where'])})*"]
+        row += [escape(claim["published"]), escape(claim["rule"])]
+        for judged in [claim, claim["stored"]] if both else [claim]:
+            cells = _outcome(judged, claim.get("why", "")) if judged else []
+            row += [" ".join(cells)] if both else cells
+        rows.append(row)
+    results = ["This build", "Stored full run"] if both else ["Ours", "Verdict"]
+    header = ["Claim", "Published", "Rule", *results]
+    return table_directive(header, rows, caption, name, css_class="claims" + " both" * both)
+
+
+def _outcome(judged: Mapping[str, str], why: str) -> list[str]:
+    """Our value and its verdict."""
+    kind = judged["verdict"].split()[0]
+    link = f" ({{ref}}`why <{why}>`)" if why and kind == "not" else ""
+    return [escape(judged["ours"]), f"[{judged['verdict']}{link}]{{.verdict .{kind}}}"]

@@ -75,10 +75,10 @@ def table(
 
 def verdicts(judged: pd.DataFrame, name: str) -> None:
     """Show the result of ``omicsfit.studies.claims.judge``, and enter it in the scorecard."""
-    records = judged.drop(columns=["value", "error"]).to_dict("records")
+    records = judged.drop(columns=["value", "error"]).reset_index().to_dict("records")
     caption = "The paper's claims beside our values, each ± one Monte Carlo standard error."
-    extra = {"table": name, "csv": write_csv(judged), "claims": records}
-    _show(claims_table(records, caption, name), pd.DataFrame(records), extra)
+    extra = {"table": name, "csv": write_csv(judged), "claims": records, "caption": caption}
+    _show(claims_table(records, caption, name), pd.DataFrame(records).drop(columns="key"), extra)
 
 
 def text(markdown: str) -> None:

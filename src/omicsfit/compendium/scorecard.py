@@ -2,46 +2,52 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
-
-from nbformat import NotebookNode
 
 from omicsfit.compendium.chapters import tagged_outputs
-from omicsfit.compendium.markup import claims_table, table_directive
+from omicsfit.compendium.comparison import Comparison
+from omicsfit.compendium.markup import table_directive
 from omicsfit.studies.claims import VERDICTS
 
 
-def scorecard(profile: str, chapters: Mapping[str, NotebookNode]) -> dict[str, str]:
+def scorecard(profile: str, chapters: Mapping[str, Comparison]) -> dict[str, str]:
     """Markdown that counts all the verdicts and lists them, by its file in ``book``."""
-    judged = [
-        (name, extra)
-        for name, executed in chapters.items()
-        for _, extra in tagged_outputs(executed, "claims")
+    listed = [
+        chapter.claims(
+            extra,
+            f"Claims tested in {{doc}}`chapters/{name}`. The evidence leads up to its "
+            f"{{numref}}`{extra['table']}`.",
+            f"scorecard-{extra['table']}",
+        )
+        for name, chapter in chapters.items()
+        for _, extra in tagged_outputs(chapter.executed, "claims")
     ]
-    return {
-        "verdict-counts.txt": _counts(profile, judged),
-        "verdicts.txt": "\n".join(_listed(name, extra) for name, extra in judged),
-    }
+    return {"verdict-counts.txt": _counts(profile, chapters), "verdicts.txt": "\n".join(listed)}
 
 
-def _counts(profile: str, judged: list[tuple[str, Any]]) -> str:
-    rows: dict[str, Counter[str]] = {}
-    for name, extra in judged:
-        count = rows.setdefault(f"{{doc}}`chapters/{name}`", Counter())
-        count.update(claim["verdict"] for claim in extra["claims"])
+def _counts(profile: str, chapters: Mapping[str, Comparison]) -> str:
+    rows: dict[str, Counter[tuple[str, str]]] = {}
+    for name, chapter in chapters.items():
+        for _, extra in tagged_outputs(chapter.executed, "claims"):
+            count = rows.setdefault(f"{{doc}}`chapters/{name}`", Counter())
+            for claim in extra["claims"]:
+                count["ours", claim["verdict"]] += 1
+                if stored := chapter.stored_claim(claim):
+                    count["stored", stored["verdict"]] += 1
     rows["**All**"] = sum(rows.values(), Counter())
+    caption = f"The number of claims with each verdict, under the `{profile}` profile"
+    cell = "{0}"
+    if any(chapter.other for chapter in chapters.values()):
+        caption += (
+            ", and in bold after it, in {ref}`the stored run <stored-run>` of the full designs"
+        )
+        cell += " / **{1}**"
     return table_directive(
         ["Chapter", *(verdict.capitalize() for verdict in VERDICTS)],
-        [[label, *(str(count[v]) for v in VERDICTS)] for label, count in rows.items()],
-        f"The number of claims with each verdict, under the `{profile}` profile.",
+        [
+            [label, *(cell.format(count["ours", v], count["stored", v]) for v in VERDICTS)]
+            for label, count in rows.items()
+        ],
+        f"{caption}.",
         "scorecard-counts",
         right=[False] + [True] * len(VERDICTS),
     )
-
-
-def _listed(chapter: str, extra: Mapping[str, Any]) -> str:
-    caption = (
-        f"Claims tested in {{doc}}`chapters/{chapter}`. The evidence leads up to its "
-        f"{{numref}}`{extra['table']}`."
-    )
-    return claims_table(extra["claims"], caption, f"scorecard-{extra['table']}")
