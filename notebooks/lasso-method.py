@@ -279,8 +279,19 @@ page.table(
 page.verdicts(claims.judge_method(), "lasso-method-claims")
 
 # %% [markdown]
-# The slips in {numref}`lasso-method-claims` are in the paper's text, and change none of its
-# results. One more difference matters when you compare numbers. The paper's software, hqreg
+# ### Why some claims are not reproduced
+#
+# (why-lasso-method-efficiency-1.2)=
+# (why-lasso-method-efficiency-1.8)=
+# **The two efficiencies** in {numref}`lasso-method-claims` follow from {eq}`lasso-efficiency`,
+# which is exact, so no data or setting can rescue them. They read as round labels for a lower and a
+# higher threshold. The paper's fits at those thresholds stand; only the labels are off.
+#
+# (why-lasso-method-formula)=
+# **The explained variance** has lost its square in print. The paper's own table has the values that
+# the square gives, so its results are not affected.
+#
+# One more difference matters when you compare numbers. The paper's software, hqreg
 # {cite:p}`yi2017`, divides Huber's loss by $c$. So the penalty that the paper reports, $\lambda$,
 # is our $\alpha/c$ for Huber's loss, and our $\alpha$ for the others. The next chapters report
 # $\lambda$.

@@ -258,6 +258,38 @@ page.verdicts(claims.judge_real_data(scores, windows, gene_scan), "lasso-real-da
 # out any with no associated SNP. They test whether the paper's pattern carries over, and not
 # whether its numbers are right. The fifth, over many genes, is the better guide to practice.
 #
+# ### Why some claims are not reproduced
+#
+# Two claims fail under the `paper` profile. {numref}`lasso-real-data-by-trait` takes them apart by
+# trait.
+
+# %% tags=["hide-input"]
+gains = robust[robust["snps"] > 0].groupby(["trait", "method"], sort=False)["gain"]
+page.table(
+    gains.agg(lambda gain: str(Estimate.mean(gain))).unstack(sort=False).rename_axis("Trait"),
+    "lasso-real-data-by-trait",
+    "Each loss's mean gain in accuracy over the LASSO, ± one standard error over the repeats, "
+    "for the traits with an associated SNP.",
+)
+
+# %% tags=["remove-cell"]
+page.values(between_genes=per_gene["gain"].std())
+
+# %% [markdown]
+# (why-lasso-real-data-gene)=
+# **Gene expression: the choice of genes.** Huber's loss is behind on our three genes, mostly
+# through APOBEC3B, and even there a higher threshold or the quantile loss is ahead. The errors
+# count only the luck of the folds, so fifty repeats make a small difference *on these genes* look
+# firm. From gene to gene, the gain on whole windows has a standard deviation of
+# {glue:text}`between_genes:.3f`, which is as large as any gain that the paper reports. Three genes
+# cannot settle the sign, for us or for the paper. Over all 608, we cannot tell the gain from zero.
+#
+# (why-lasso-real-data-variations)=
+# **The other losses: the price of the quantile loss.** "Always" needs only one exception, and the
+# quantile loss supplies the clearest ones, on the three mouse analytes. For normal noise it is only
+# {doc}`64% efficient <lasso-method>`, as if a third of the mice were thrown away, and it takes
+# heavy tails to repay that. The two other thresholds stay much closer to the LASSO, on either side.
+#
 # ## Exercises
 
 # %% [markdown] exercise="lasso-real-data-leak"

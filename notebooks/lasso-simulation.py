@@ -12,6 +12,8 @@
 seed = 1  # seeds the cohort, the samples and the folds
 replicates = 8  # samples for the LASSO and Huber; the paper has 100
 variation_replicates = 2  # samples for the other thresholds and the quantile loss
+other_cohorts = 3  # further cohorts, to see how much the cohort matters
+other_replicates = 3  # samples from each of those
 cohort_size = 3301  # people in the cohort
 sample_size = 500  # people in each sample
 null_snps = 1000  # SNPs with no effect, beside the three that have one
@@ -32,7 +34,7 @@ from omicsfit.plots.methods import colours, look
 from omicsfit.plots.style import GREY, WIDTH, shared_legend, use_style, zero_line
 from omicsfit.studies.claims import Estimate
 from omicsfit.studies.cluster import use_cluster
-from omicsfit.studies.lasso import claims, published, summaries
+from omicsfit.studies.lasso import causes, claims, published, summaries
 from omicsfit.studies.lasso.cohort import simulate_cohort
 from omicsfit.studies.lasso.methods import CORRELATIONS, MAIN_METHODS, VARIATIONS, published_model
 from omicsfit.studies.lasso.outliers import planted_outliers
@@ -246,33 +248,90 @@ page.table(
 # %% tags=["hide-input"]
 page.verdicts(claims.judge_simulation(results), "lasso-simulation-claims")
 
+# %% [markdown]
+# ### Why some claims are not reproduced
+#
+# The `paper` profile bears out most of what the paper says about outliers in
+# {numref}`lasso-simulation-claims`. It fails on three claims about *clean* data. Our cohort is a
+# stand-in, so we change it in one way at a time, and see which change moves us towards the paper
+# ({numref}`lasso-simulation-causes`). Then we draw whole new cohorts.
+
+# %%
+clean = {"sample_size": sample_size, "standardize": standardize, "seed": seed}
+cases = grid(change=causes.CHANGES, method=MAIN_METHODS, replicate=range(replicates))
+changed = run_study("changes", causes.changed_sample, cases, cohort=cohort, **clean)
+
+others = []
+for number in range(1, other_cohorts + 1):
+    other = simulate_cohort(seed + number, cohort_size, null_snps, noise_df)
+    cases = grid(change=[causes.UNCHANGED], method=MAIN_METHODS, replicate=range(other_replicates))
+    others.append(
+        run_study(f"cohort {number}", causes.changed_sample, cases, cohort=other, **clean)
+    )
+
+
+# %% tags=["hide-input"]
+def gain(rows):
+    return Estimate.mean(summaries.gain_over_lasso(rows, ["replicate"]))
+
+
+def summary(rows):
+    lasso, huber = (rows[rows["method"] == method] for method in MAIN_METHODS)
+    return {
+        r"$\lambda$": lasso["penalty"].median(),
+        r"Huber's $\lambda$": huber["penalty"].median(),
+        "True pos.": lasso["true_positives"].mean(),
+        "Accuracy": lasso["kendall"].median(),
+        "Huber's gain": str(gain(rows)),
+    }
+
+
+rows = {change: summary(part) for change, part in changed.groupby("change", sort=False)}
+rows |= {f"Another cohort ({k})": summary(part) for k, part in enumerate(others, 1)}
+page.table(
+    pd.DataFrame.from_dict(rows, orient="index").rename_axis("Change"),
+    "lasso-simulation-causes",
+    f"The LASSO with no outlier, under one change at a time: {replicates} samples a row, or "
+    f"{other_replicates} for another cohort. The paper's values are 0.041, 0.044, 0.93, 0.104 and "
+    "0.001 to 0.002.",
+)
+
 # %% tags=["remove-cell"]
-clean = main[(main["outliers"] == 0) & (main["method"] == "LASSO")]
 oracle = cohort.genotypes[:, :3] @ published.SNPS["effect"].to_numpy()
 page.values(
-    accuracy=clean["kendall"].median(),
     ceiling=correlation(cohort.trait, oracle) ** 2,
     noise=f"Student's t with {noise_df:g} degrees of freedom" if noise_df else "normal",
 )
 
 # %% [markdown]
-# All samples come from one cohort, as in the paper, so the errors in
-# {numref}`lasso-simulation-claims` leave out the luck of that cohort; change `seed` to draw
-# another. Three more things help in reading the table.
+# (why-lasso-simulation-lasso-penalty)=
+# **The penalty: probably rarer null SNPs.** The $\lambda$ that keeps a null SNP out is proportional
+# to its standard deviation. Ours are all common, whereas the paper's cohort has 88 million imputed
+# variants, most of which must be rare. Frequencies that reach down to 1% take the LASSO's $\lambda$
+# part of the way to the paper's, and its true-positive rate most of the way.
 #
-# **The level of accuracy.** The true coefficients themselves reach {glue:text}`ceiling:.3f` in our
-# cohort, and a LASSO that must find three SNPs among the rest reaches {glue:text}`accuracy:.3f`.
-# The paper's 0.104 is above even the 0.10 that its three SNPs explain. Yet by its own tables, its
-# fits shrink those SNPs' coefficients to about half and take in about twenty null SNPs, both of
-# which should cost accuracy. Its result could arise if its other SNPs carried signal, or if
-# held-out people had some part in the fit. Without the data we cannot tell.
+# That leaves a puzzle, for they lower Huber's $\lambda$ too, which had matched. In the paper's
+# software, Huber's pull on a SNP is at most $1/c$ of the LASSO's, so at equal false-positive rates
+# its $\lambda$ should be the smaller. The paper's is the larger. Take our agreement on Huber's
+# $\lambda$ as luck.
 #
-# **The gain with no outlier.** Our noise is {glue:text}`noise`. For normal noise, theory says that
-# Huber's loss is slightly *worse* than least squares, so a gain needs heavier tails in the real
-# protein than the normal law has. Set `noise_df` to see how heavy.
+# (why-lasso-simulation-accuracy)=
+# **The level of accuracy: not found.** The paper's 0.104 is above the 0.10 that its three SNPs
+# explain. In our cohort the true coefficients themselves reach {glue:text}`ceiling:.3f`. A LASSO
+# that must find them among a thousand others gets a fraction of that, and rarer null SNPs help
+# little. Scoring the training people overshoots it by far, so that simple {term}`leak` is no
+# explanation. Only the fit with *no* null SNPs comes near. The paper's predictions behave as if its
+# twenty or so false positives cost nothing. They may have carried signal, being only
+# non-significant, or played no part in the predictions. Without the data we cannot tell.
 #
-# **The penalty.** It depends on how the null SNPs vary, and so on their allele frequencies, which
-# the paper does not give. Ours are all common. Rarer ones would call for a smaller $\lambda$.
+# (why-lasso-simulation-gain-clean)=
+# **The gain with no outlier: it needs noise that is not normal.** Ours is {glue:text}`noise`. For
+# normal noise, theory says that Huber's loss is slightly *worse* than least squares, and so it is.
+# Nor is that the luck of our cohort, which the paired errors leave out: under the `paper` profile
+# Huber's loss is behind in each of the other cohorts too. Heavier tails would reverse it, and
+# `noise_df` shows how heavy they must be. So the likeliest cause is the shape of the real protein's
+# noise. Against that, the paper's residuals run only from −3.5 to 3.5, as those of 3,301 normal
+# people would.
 #
 # ## Exercises
 

@@ -332,8 +332,21 @@ page.values(
 page.verdicts(judge_method(X, Y @ A, rotated["l1"]), "rrr-method-claims")
 
 # %% [markdown]
-# The second claim in {numref}`rrr-method-claims`, about the direction of $\tau$, looks like a slip,
-# since the paper's own upper limit for $\tau$ says the opposite. It has no effect on its results.
+# ### Why some claims are not reproduced
+#
+# The first two claims of {numref}`rrr-method-claims` are mathematics, and fail on any ordinary
+# data.
+#
+# (why-rrr-method-rrr-rotation)=
+# **Rotations.** The objective adds up the rows' $\ell_2$ lengths, which no rotation changes. But
+# the constraint bounds $\ell_1$ lengths, and those do change: a row $(1, 0)$ turned by 45° has
+# length $\sqrt2$. So each rotation poses another problem. With an $\ell_2$ bound the claim holds
+# ({numref}`rrr-method-rotations`).
+#
+# (why-rrr-method-rrr-direction)=
+# **The direction of $\tau$** looks like a slip. A larger $\tau$ loosens the constraint, so a
+# smaller $B$ meets it, and the paper's own upper limit for $\tau$ says as much. It has no effect on
+# its results.
 #
 # ## Exercises
 

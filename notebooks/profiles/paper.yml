@@ -2,7 +2,8 @@
 lasso-example:
   replicates: 50
   residuals: [-5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5]
-lasso-simulation: {replicates: 100, variation_replicates: 100}
+lasso-simulation:
+  {replicates: 100, variation_replicates: 100, other_cohorts: 6, other_replicates: 40}
 lasso-real-data: {repeats: 50, variation_repeats: 50, gene_step: 1}
 lasso-beyond: {replicates: 100}
 rrr-method: {rotations: 200}

@@ -2,7 +2,13 @@
 lasso-method: {n: 60, p: 30}
 lasso-example: {cohort_size: 200, null_snps: 40, sample_size: 120, replicates: 2, residuals: [-5, 5]}
 lasso-simulation:
-  {replicates: 2, variation_replicates: 1, cohort_size: 200, sample_size: 80, null_snps: 20}
+  replicates: 2
+  variation_replicates: 1
+  other_cohorts: 1
+  other_replicates: 2
+  cohort_size: 200
+  sample_size: 80
+  null_snps: 20
 lasso-real-data:
   genes: [APOBEC3B]
   proteins: []

@@ -13,6 +13,7 @@ from omicsfit.genetics.association import associated_snps
 from omicsfit.genetics.depth import deepest, depth_bounds, halfspace_depth, shallowest
 from omicsfit.genetics.pca import genetic_components
 from omicsfit.studies.lasso import published, real, summaries
+from omicsfit.studies.lasso.causes import CHANGES, changed_sample
 from omicsfit.studies.lasso.cohort import simulate_cohort
 from omicsfit.studies.lasso.methods import predict_out_of_fold, published_model
 from omicsfit.studies.lasso.outliers import planted_outliers
@@ -96,3 +97,15 @@ def test_a_known_gene_is_predicted_and_an_unknown_one_is_named():
     assert rows["pearson"].between(0.55, 0.75).all()
     with pytest.raises(ValueError, match="Did you mean 'DNAJB7'"):
         real.load_trait("dnajb7", 50_000)
+
+
+@pytest.mark.parametrize("method", ["LASSO", "Huber"])
+def test_a_change_is_measured_against_the_same_sample_and_folds(method):
+    shared = {"cohort": simulate_cohort(3, 300, 60), "sample_size": 150, "standardize": False}
+    clean = planted_outliers(method, 1, outlier=5, seed=3, **shared)[0]
+    rows = {c: changed_sample(c, method, 1, seed=3, **shared) for c in CHANGES}
+    assert rows["None"].items() <= clean.items()
+    leaked = rows["Scored on the training people"]
+    assert leaked["penalty"] == clean["penalty"]
+    assert leaked["pearson"] > clean["pearson"]
+    assert rows["Rarer null SNPs"]["penalty"] != clean["penalty"]
