@@ -80,3 +80,9 @@ def test_verdicts_follow_the_results(sarrs, verdict):
     verdicts = claims.judge_simulation(results)["verdict"]
     assert set(verdicts[["rrr-3-delta", "rrr-3-mspe", "rrr-3-tpr"]]) == {verdict}
     assert set(verdicts[["rrr-1-remmap", "rrr-4-delta", "rrr-correlation"]]) == {UNDECIDED}
+
+
+def test_a_certified_working_set_still_grows_when_the_whole_is_not_certified():
+    # In one fold at rank 7, near the largest τ. Without that the solver stalls, and warns.
+    row = fit_once(3, 1.0, 0.9, "normal", 15, 33, "CISRRR, rank tuned", seed=1)
+    assert row["rank"] == row["true_rank"]

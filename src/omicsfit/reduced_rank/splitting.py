@@ -230,8 +230,8 @@ def _douglas_rachford(
 
 
 @subroutine
-def _working_set(state: Floats, use: Floats, member: Floats) -> Ints:
-    """The members so far, all predictors in play, and the worst of those near a bound."""
+def _working_set(state: Floats, use: Floats, member: Floats, share: float) -> Ints:
+    """The members so far, all predictors in play, and the worst that use ``share`` of a bound."""
     p = len(use)
     chosen = np.empty(p, np.int64)
     for k in range(len(state)):
@@ -249,7 +249,7 @@ def _working_set(state: Floats, use: Floats, member: Floats) -> Ints:
             if use[j] > most and not member[j]:
                 worst, most = j, use[j]
         # Sizes that fill the processor's vectors cost no more than the sizes just below.
-        if most < _NEARLY_TIGHT and size % 4 == 0:
+        if most < share and size % 4 == 0:
             break
         member[worst], chosen[size] = 1.0, worst
         size += 1
@@ -307,14 +307,18 @@ def solve(
     """
     (n, p), r = X.shape, len(D)
     use, member, fitted = np.empty(p), np.zeros(p), np.empty((2 * r, n))
-    done, budget, size = 0, 30, 0
+    done, budget, size, steps = 0, 30, 0, 0
     V, eigenvalues = np.empty((0, 0)), np.empty(0)
     chosen = np.empty(0, np.int64)
     while True:
         gap, violation = _certify(state, image, D, bounds[0], bounds[1], order, use)
         if max(gap, violation) <= tol or done >= max_iter:
             return gap, violation, done
-        wanted = _working_set(state, use, member)
+        wanted = _working_set(state, use, member, _NEARLY_TIGHT)
+        if len(wanted) == size and steps == 0:
+            # The set is certified and the whole is not: scaling Λ up is stopped by a predictor
+            # outside it, which Λ as it stands leaves well within its bound.
+            wanted = _working_set(state, use, member, 0.0)
         if len(wanted) > size:
             chosen, size = wanted, len(wanted)
         else:
@@ -327,7 +331,7 @@ def solve(
         if len(V) != size:
             V, eigenvalues = _spectrum(columns)
         allowed = min(budget, max_iter - done)
-        done += 1 + _douglas_rachford(
+        steps = _douglas_rachford(
             V,
             eigenvalues,
             _columns(D, chosen),
@@ -338,6 +342,7 @@ def solve(
             0.99 * tol,
             allowed,
         )
+        done += 1 + steps
         budget = min(3 * budget, max_iter)
         np.dot(part, columns.T, fitted)
         np.dot(fitted, X, image)

@@ -19,7 +19,7 @@ from omicsfit.core.vectors import add_multiple, clip, copy_into
 #: The tolerance of a final fit is at most this, whatever is allowed while tuning.
 FINAL_TOL = 1e-6
 
-_MAX_SWEEPS = 100_000
+_MAX_SWEEPS = 1_000_000
 _MEMORY = 6  # sweeps between extrapolations
 _BATCH = 128  # predictors that may join the working set at once, or half its size if that is more
 
