@@ -32,6 +32,7 @@ METHODS: dict[str, Callable[[int], MultiResponseModel]] = {
     "remMap, scaled grid": lambda _: RemMap(),
     "CISRRR, log grid": lambda rank: _published(rank, spacing="log", early_stopping=True),
     "CISRRR, rank tuned": lambda _: _published(),
+    "CISRRR, rank tuned, log grid": lambda _: _published(spacing="log", early_stopping=True),
     "CISRRR, regression start": lambda rank: _published(rank, start="regression"),
     "CISRRR, literal update": lambda rank: _published(rank, update="literal"),
     "CISRRR, projection update": lambda rank: _published(rank, update="projection"),
