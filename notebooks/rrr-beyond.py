@@ -171,18 +171,17 @@ page.figure(
 )
 
 # %% tags=["hide-input"]
-means = results.groupby(["case", "method"])[["tpr", "fpr"]].mean()
 rows = {
     case: {
         r"$\Delta$ ratio": str(lead(part, "delta", "default", rivals)),
         "MSPE ratio": str(lead(part, "mspe", "default", rivals)),
         **{
-            f"{measure.upper()}{suffix}": means.loc[(case, method), measure]
+            f"{measure.upper()}{suffix}": part.loc[part["method"] == method, measure].mean()
             for measure in ("tpr", "fpr")
             for method, suffix in [("default", ""), ("CISRRR", ", as published")]
         },
     }
-    for case, part in results.groupby("case")
+    for case, part in [*results.groupby("case"), ("All", results)]
 }
 page.table(
     pd.DataFrame.from_dict(rows, orient="index").rename_axis("Case"),
@@ -205,8 +204,8 @@ page.values(
 # the best rival's, as a geometric mean. The ratio runs from {glue:text}`best:.3f` to
 # {glue:text}`worst:.2f` ({numref}`rrr-beyond-ratios`). With few data sets a point it is noisy,
 # because one data set in which the pilot misses the true predictors can outweigh all the others. A
-# small run may well contain no such failure, and then flatters the default: see
-# {doc}`the figures for 50 data sets <../performance/reduced-rank>`.
+# small run may well contain no such failure, and then flatters the default. The `paper` profile has
+# 50 data sets a point.
 #
 # {numref}`rrr-beyond-summary` also shows what the short list costs. A true predictor whose effect
 # cannot be told from zero is left out, so a low FPR can come with a lower TPR.
@@ -259,7 +258,7 @@ page.figure(
 # do that, all sensible ways of shrinking are about equal. That is the usual state of affairs for
 # SNPs and complex traits, so on real data expect a shorter list at about the same accuracy, not the
 # ratios of case 4.
-# {doc}`The performance pages <../performance/reduced-rank-rivals>` have the measurements.
+# {ref}`The performance page <performance-real-data>` has the measurements.
 #
 # **Shared noise.** Diet, batch and the like give $Y$ strong directions that $X$ does not cause.
 # They compete with the signal for a place in $A$. Pass the ones that you know as `covariates`.

@@ -23,6 +23,7 @@ import pandas as pd
 from omicsfit.compendium import page
 from omicsfit.plots.reduced_rank import measure_boxes
 from omicsfit.plots.style import use_style
+from omicsfit.studies.claims import NOT_REPRODUCED, REPRODUCED, UNDECIDED
 from omicsfit.studies.cluster import use_cluster
 from omicsfit.studies.reduced_rank.claims import judge_simulation
 from omicsfit.studies.reduced_rank.designs import CASES, settings, simulate
@@ -215,32 +216,76 @@ page.table(
 # ## What matched the paper
 
 # %% tags=["hide-input"]
-judged = judge_simulation(results)
-page.verdicts(judged, "rrr-simulation-claims")
+page.verdicts(judge_simulation(results), "rrr-simulation-claims")
 
-# %% tags=["remove-cell"]
-wide = results[results["case"] > 1]
-page.values(
-    against_sarrs=str(lead(wide, "delta", "CISRRR", ["SARRS"])),
-    log_against_sarrs=str(lead(wide, "delta", "CISRRR, log grid", ["SARRS"])),
-    against_others=str(lead(wide, "delta", "CISRRR", ["SiER", "remMap", "SPLS"])),
-    against_clipped=str(lead(as_clipped(wide), "delta", "CISRRR", PAPER_RIVALS)),
+# %% [markdown]
+# ### Why some claims are not reproduced
+#
+# Under the `paper` profile, few of the claims in {numref}`rrr-simulation-claims` survive. We have
+# three suspects, each a place where the public copy of the scripts differs from the paper's text.
+# That copy's SARRS runs only the method's first step, with groups that are not the rows of $B$,
+# whereas ours is the SARRS of its authors. Its grid for $\tau$ is logarithmic, though it stops
+# short of ours. And it clips the rivals. {numref}`rrr-simulation-causes` judges the same fits again
+# under each.
+
+# %% tags=["hide-input"]
+logged = results[results["method"] != "CISRRR"].replace({"method": {"CISRRR, log grid": "CISRRR"}})
+readings = {
+    "As above": results,
+    "Without SARRS": results[results["method"] != "SARRS"],
+    "Log grid": logged,
+    "Clipped": as_clipped(results),
+    "Log grid, clipped": as_clipped(logged),
+}
+marks = {REPRODUCED: "✓", NOT_REPRODUCED: "✗", UNDECIDED: "?"}
+table = {}
+for reading, rows in readings.items():
+    judged = judge_simulation(rows).dropna(subset="value")
+    if reading.lower().endswith("clipped"):  # we keep no prediction error for a clipped estimate
+        judged = judged[~judged.index.str.endswith("mspe")]
+    cells = judged["value"].map("{:.2f}\xa0".format).str.replace("-", "−")
+    table[reading] = (cells + judged["verdict"].map(marks)).set_axis(judged["claim"])
+page.table(
+    pd.concat(table, axis=1).rename_axis("Claim"),
+    "rrr-simulation-causes",
+    "Each claim's value under its own rule, if one or two things were otherwise: reproduced (✓), "
+    "not reproduced (✗) or undecided (?). Prediction errors are not scored under clipping.",
 )
 
 # %% [markdown]
-# Three things bear on the verdicts of {numref}`rrr-simulation-claims`. The ratios here are of
-# $\Delta$, over cases 2 to 4.
+# What follows describes that table under the `paper` profile.
 #
-# **Which SARRS.** CISRRR's error is {glue:text}`against_others` times that of the best of SiER,
-# remMap and SPLS, and {glue:text}`against_sarrs` times that of SARRS. Ours is the SARRS of its
-# authors. The script in the public copy runs only its first step, with groups that are not the rows
-# of $B$, and so is a different method.
+# (why-rrr-simulation-rrr-2-delta)=
+# (why-rrr-simulation-rrr-3-delta)=
+# (why-rrr-simulation-rrr-3-mspe)=
+# (why-rrr-simulation-rrr-4-delta)=
+# (why-rrr-simulation-rrr-4-mspe)=
+# **Estimation and prediction: a stronger SARRS, and the grid.** In cases 2 to 4, CISRRR is level
+# with or ahead of the other three rivals. It loses to SARRS alone. On a logarithmic grid most of
+# that gap closes, as it should between two such close cousins. So the paper's grid puts CISRRR
+# behind, but a better one only brings it level. It takes a weaker SARRS, or clipping, to put it
+# ahead.
 #
-# **The grid.** On a logarithmic grid, the ratio to SARRS is {glue:text}`log_against_sarrs`. The
-# estimator is the same as before, so any change in that ratio comes from the search for $\tau$.
+# (why-rrr-simulation-rrr-1-tpr)=
+# (why-rrr-simulation-rrr-3-tpr)=
+# (why-rrr-simulation-rrr-4-tpr)=
+# (why-rrr-simulation-rrr-4-fpr)=
+# **Selection: the grid and the scoring together.** The paper's grid stops at a large $\tau$, so
+# CISRRR selects fewer predictors than its rivals do, true and false alike. Clipping halves the
+# rates of SARRS and SiER, which would explain why the paper sees them struggle even in the easy
+# case 1. With both changes, every claim about CISRRR's $\Delta$ and its rates comes out as
+# published, even the unflattering one that it has the most false positives. That makes it likely
+# that the figures were made in some such way. It does not prove it.
 #
-# **The scoring.** With clipping, the ratio to the best of all four rivals would be
-# {glue:text}`against_clipped`.
+# (why-rrr-simulation-rrr-1-correlated)=
+# **Case 1 at $\rho = 0.9$: the grid.** Cross-validation takes the smallest $\tau$ on offer in every
+# data set of case 1, and correlated predictors need a still smaller one. Given that, CISRRR beats
+# remMap easily.
+#
+# (why-rrr-simulation-rrr-1-remmap)=
+# **remMap's win in case 1: not found.** No reading brings it near. The true $C$ has rank 5, which
+# remMap alone ignores, so it has about twice as many numbers to estimate. It would lead if the
+# other rivals were clipped and it was not, but the scripts that we have seen clip it too.
 #
 # ## Exercises
 

@@ -7,7 +7,8 @@ lasso-simulation:
 lasso-real-data: {repeats: 50, variation_repeats: 50, gene_step: 1}
 lasso-beyond: {replicates: 100}
 rrr-method: {rotations: 200}
-rrr-tuning: {replicates: 50, correlations: [0.1, 0.5, 0.9], strengths: [weak, strong]}
+rrr-tuning:
+  {replicates: 50, log_replicates: 10, correlations: [0.1, 0.5, 0.9], strengths: [weak, strong]}
 rrr-simulation: {replicates: 50, strengths: [weak, strong], noise_correlations: [0.1, 0.5, 0.9]}
 rrr-application:
   methods: [CISRRR, SARRS, SiER, SPLS, remMap, SRRR, One at a time, Our default]

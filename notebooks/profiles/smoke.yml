@@ -19,7 +19,7 @@ lasso-real-data:
   gene_step: 250
 lasso-beyond: {replicates: 1, n: 100, p: 20, units: [0.01, 1], wrong_codes: [2, 99]}
 rrr-method: {case: 2, rotations: 2}
-rrr-tuning: {replicates: 1, max_rank: 2}
+rrr-tuning: {replicates: 1, log_replicates: 1, max_rank: 2}
 rrr-simulation: {replicates: 1, correlations: [0.1], noise_correlations: [0.1]}
 rrr-application:
   n_snps: 150
