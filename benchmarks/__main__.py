@@ -7,11 +7,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks.cases import commands, lasso, multiview, readers, reduced_rank
+from benchmarks.cases import biobank, cohorts, commands, lasso, multiview, readers, reduced_rank
 from benchmarks.harness import SIZES, Case, Record, Run
 from benchmarks.table import markdown, summarise
 
-CASES = [case for m in (lasso, reduced_rank, multiview, readers, commands) for case in m.CASES]
+_MODULES = (lasso, reduced_rank, multiview, readers, biobank, commands, cohorts)
+CASES = [case for module in _MODULES for case in module.CASES]
 
 
 def select(arguments: list[str]) -> tuple[argparse.Namespace, list[tuple[Case, str]]]:

@@ -151,7 +151,7 @@ def _watch(process: psutil.Popen, limit: float) -> tuple[int | None, float]:
         while process.poll() is None and time.monotonic() < end:
             with contextlib.suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                peak = max(peak, _held(family))
             time.sleep(_SECONDS_BETWEEN_LOOKS)
         return process.poll(), peak
     finally:
@@ -159,6 +159,13 @@ def _watch(process: psutil.Popen, limit: float) -> tuple[int | None, float]:
             with contextlib.suppress(psutil.NoSuchProcess):
                 member.kill()
         process.wait()
+
+
+def _held(family: list[psutil.Process]) -> int:
+    """Resident bytes. On Linux, pages that several of the processes share are counted once."""
+    if len(family) == 1:
+        return family[0].memory_info().rss
+    return sum(getattr(used, "pss", used.rss) for used in (p.memory_full_info() for p in family))
 
 
 def _results(case: Case, problem: Problem, folder: Path) -> Record:

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tempfile
 import time
 from typing import Any
 
@@ -23,6 +22,8 @@ from omicsfit.reduced_rank.rivals.spls import SPLS
 from omicsfit.reduced_rank.rivals.subspace import SARRS, SRRR
 from omicsfit.studies.lasso.stress import recovery
 from omicsfit.studies.runner import grid, run_study
+from omicsfit.workflows.inputs import load_inputs
+from omicsfit.workflows.ledger import Ledger
 
 Arrays = dict[str, Any]
 
@@ -118,11 +119,20 @@ def phenotype_bed(file: str) -> Arrays:
     return {"values": read_phenotype_bed(file).values}
 
 
-def command(arguments: list[str], output: str | None = None) -> Arrays:
-    """The command line, with a new folder after the option ``output``."""
+def opening(**files: Any) -> Arrays:
+    """What a cohort notebook does first."""
+    return {"people": len(load_inputs(Ledger(), **files).samples)}
+
+
+def window(genotypes: str) -> Arrays:
+    """Reading 2,000 variants from a file that is open."""
+    dosage, start = load_inputs(Ledger(), genotypes=genotypes).genotypes.dosage, time.process_time()
+    return {"people": len(dosage[:, 7000:9000]), "seconds": time.process_time() - start}
+
+
+def command(arguments: list[str]) -> Arrays:
     program = [sys.executable, "-c", "from omicsfit.compendium.cli import main; main()"]
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([*program, *arguments, *([output, folder] if output else [])], check=True)
+    subprocess.run([*program, *arguments], check=True)
     return {}
 
 

@@ -19,6 +19,8 @@ import numpy as np
 NOT_INSTALLED = 3
 # Calls are repeated until they have taken this long.
 _ENOUGH_SECONDS = 3.0
+# After a first call as long as this, compiling was a small part of it, and there is no other.
+_SLOW_SECONDS = 60.0
 
 
 def write_arrays(folder: Path, arrays: dict[str, Any]) -> None:
@@ -54,6 +56,8 @@ def main() -> None:
         start = _clocks()
         outputs = work(**arguments)
         times.append(_clocks() - start)
+        if times[0][0] > _SLOW_SECONDS:
+            break
     write_arrays(Path("outputs"), outputs | {"times": times})
     Path("version").write_text(version or importlib.metadata.version(package))
 

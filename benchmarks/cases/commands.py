@@ -30,9 +30,9 @@ def _cores(function: str, **settings: str) -> dict[str, Contender]:
     }
 
 
-def _command(name: str, arguments: list[str], output: str | None = None) -> Case:
+def _command(name: str, *arguments: str) -> Case:
     """A later call finds the first one's replicates in the cache."""
-    ours = Contender("command", {"arguments": arguments, "output": output}, later_calls=1, cores=2)
+    ours = Contender("command", {"arguments": arguments}, later_calls=1, cores=2)
     return Case(f"command/{name}", _nothing, {"ours": ours}, _PAPER, by_wall_clock=True)
 
 
@@ -46,7 +46,7 @@ CASES = [
         _cores("multiview", method="BIP"),
         by_wall_clock=True,
     ),
-    _command("list", ["list"]),
-    *(_command(f"run/{name}", ["run", name], "--out") for name in _WORKFLOWS),
-    _command("book", ["book"]),
+    _command("list", "list"),
+    *(_command(f"run/{name}", "run", name, "--out", "out", "--overwrite") for name in _WORKFLOWS),
+    _command("book", "book"),
 ]
