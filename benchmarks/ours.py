@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+import timeit
 from typing import Any
 
 import numpy as np
@@ -105,6 +106,23 @@ def study(cores: int) -> Arrays:
     cases = grid(method=["LASSO", "Huber", "Quantile"], replicate=range(400))
     shared: Any = {"n": 400, "p": 500, "heritability": 0.3, "seed": 1}
     return {"mean": run_study("", recovery, cases, n_jobs=cores, **shared)["recovered"].mean()}
+
+
+def machine() -> Arrays:
+    """The best rates of BLAS: billions of multiply-adds a second, and gigabytes read a second."""
+
+    def rate(left: Floats, right: Floats, amount: float) -> float:
+        times = timeit.repeat(lambda: left @ right, timer=time.process_time, number=1, repeat=20)
+        return amount / min(times) / 1e9
+
+    rates = {}
+    for kind in "single", "double":
+        square = np.ones((1000, 1000), kind)
+        rates[f"{kind} multiply-adds"] = rate(square, square, 1000**3)
+    for place, shape in {"cache": (1000, 500), "memory": (10_000, 3300)}.items():
+        matrix = np.ones(shape)
+        rates[f"GB from {place}"] = rate(matrix, np.ones(shape[1]), matrix.nbytes)
+    return rates
 
 
 def genotypes(file: str) -> Arrays:

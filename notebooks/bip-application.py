@@ -235,7 +235,7 @@ for name, runs in by_cohort.items():
 # sets it, and the published model, against the plain regressions.
 #
 # Read that table with three reservations. A few splits of so small a cohort as the tumours give
-# only a rough ratio: the {doc}`performance page <../performance/multiview-rivals>` has twenty, with
+# only a rough ratio: the {ref}`performance page <performance-real-data>` has twenty, with
 # more chains. Picking the better regression afterwards favours the regressions. And we looked at
 # both cohorts while designing the default, which favours the default.
 

@@ -80,7 +80,7 @@ use_cluster(scheduler)
 #
 # The paper integrates out all of a feature's loadings together, and moves the switches by
 # Metropolis steps. Both samplers aim at the same posterior. In ours the features enter only through
-# $U^\T X$, computed once a sweep, which is {doc}`why it is fast <../performance/multiview>`.
+# $U^\T X$, computed once a sweep, which is {ref}`why it is fast <performance-limits>`.
 #
 # ## Is the sampler right?
 #
@@ -328,6 +328,35 @@ page.verdicts(inference.judge_chains(agreement, n_draws), "bip-inference-claims"
 # Chains shorter than the paper's can confirm that chains agree, but a failure might only mean that
 # they were too short. {numref}`bip-inference-claims` leaves such a claim undecided, with a "?" for
 # its error.
+#
+# (why-bip-inference-bip-chains-groups-1.1)=
+# ### Why the chains differ on the groups
+#
+# At the paper's length, chains in design 1.1 agree on the features and still not on the groups.
+# {numref}`bip-inference-groups` shows the groups' MPPs in our worked example.
+
+# %% tags=["hide-input"]
+by_chain = fits["Design 1.1"].chain_inclusion_["view1: groups"].T
+page.table(
+    by_chain.rename(columns=lambda name: name.removeprefix("block").capitalize()).rename_axis(
+        "Chain"
+    ),
+    "bip-inference-groups",
+    "Each chain's MPP for the ten signal groups of view 1, and for the rest of its features, in "
+    "design 1.1. Look for a group that stands out in one row and not in the others.",
+    ".2f",
+)
+
+# %% [markdown]
+# The signal of design 1.1 needs only one component. In a long chain each spare one settles on a
+# block of correlated noise, and the MPP of that block's group goes to 1. There are twenty blocks,
+# all equally good, and each chain picks its own. The other groups' MPPs are nearly equal, so those
+# few chance peaks decide the correlation. The chains do agree that the ten groups matter more than
+# the rest. The authors' sampler may find such blocks less readily than ours does, in which case its
+# chains would agree; we have not run it at this length, which would take about 100 GB.
+#
+# In design 1.3 the chains differ on the *features*, as they find different true components. Three
+# data sets are too few for a verdict there, but their correlations are well below the paper's.
 #
 # ## Exercises
 

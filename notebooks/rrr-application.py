@@ -457,6 +457,37 @@ page.values(
 page.verdicts(judge(CLAIMS, estimates(bootstraps, trials)), "rrr-application-claims")
 
 # %% [markdown]
+# ### Why some claims are not reproduced
+#
+# All three have one cause, which no number of people removes: the outcome helps to build what is
+# then tested against it. {numref}`rrr-application-rates` has the numbers behind
+# {numref}`rrr-application-null`.
+
+# %% tags=["hide-input"]
+rates = (
+    long.groupby(["effect", "n", "recipe", "test"], sort=False)["value"].mean().unstack(sort=False)
+)
+rates = rates.rename(index=lambda size: "Real" if size else "None", level="effect")
+page.table(
+    rates.rename_axis(["Effect", "$n$", "Recipe"]).rename(columns=lambda t: " ".join(t.split())),
+    "rrr-application-rates",
+    f"The percentage of {replicates:,} cohorts in which each test is significant at the 5% level. "
+    "With no effect, a valid test gives about 5 or less.",
+    ".1f",
+)
+
+# %% [markdown]
+# (why-rrr-application-score-is-evidence)=
+# (why-rrr-application-auc-is-evidence)=
+# **The score and its AUC.** Each SNP's weight is its own log odds ratio in these people. Chance
+# associations are thus all turned to point the same way, and added up. The sum predicts the outcome
+# in the same people, and both tests take that for evidence.
+#
+# (why-rrr-application-randomisation-is-evidence)=
+# **Mendelian randomisation.** The second stage regresses the outcome on a multiple of that score,
+# so it is the score's test again. Only the screen stands in the way, and a trait that shares a
+# confounder with the outcome often passes it.
+#
 # ## Exercises
 
 # %% [markdown] exercise="rrr-application-chance"

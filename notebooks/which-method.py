@@ -165,7 +165,7 @@ page.values(harm_cisrrr=harm[OURS[1]], genetic=standings[ANALYTES]["explained"].
 # explains {glue:text}`genetic:.0%` of the analytes' remaining variance.
 #
 # We give no running times here, because they differ from one build to the next. The
-# {doc}`performance pages <../performance>` have them.
+# {doc}`performance page <../performance>` has them.
 #
 # ## A guide
 #

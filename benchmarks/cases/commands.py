@@ -1,4 +1,4 @@
-"""What a user waits for: first fits, a second core, and the commands."""
+"""The machine's limits, and what a user waits for: first fits, a second core, the commands."""
 
 from functools import partial
 from pathlib import Path
@@ -38,6 +38,7 @@ def _command(name: str, *arguments: str) -> Case:
 
 _WORKFLOWS = sorted(path.stem for path in (source_root() / "notebooks").glob("cohort-*.py"))
 CASES = [
+    Case("machine", _nothing, {"ours": Contender("machine", later_calls=0)}, _PAPER),
     *map(_first_fit, ESTIMATORS),
     Case("cores/study", _nothing, _cores("study"), _PAPER, by_wall_clock=True),
     Case(

@@ -14,14 +14,15 @@ from omicsfit.compendium.comparison import Comparison, why_label
 from omicsfit.compendium.markup import escape, table_directive, untitled
 from omicsfit.compendium.references import labels
 from omicsfit.core.places import source_root
-from omicsfit.studies.claims import NOT_REPRODUCED
+from omicsfit.studies.claims import NOT_REPRODUCED, RESTRICTED
 
 CLAIMS = """
 # %%
 from omicsfit.studies.claims import Claim, Estimate, Rule, judge
 
 small = Claim("small", "Table 1", "It is small.", "-1", Rule("Total", below=10))
-page.verdicts(judge([small], {"small": Estimate(double(count))}), "toy-claims")
+closed = Claim("closed", "Table 2", "It holds in our cohort.", "NA")
+page.verdicts(judge([small, closed], {"small": Estimate(double(count))}), "toy-claims")
 
 # %%
 page.table(pd.DataFrame({"fixed": [1]}), "toy-design", "The same in every run.")
@@ -50,7 +51,7 @@ def test_a_short_build_shows_the_stored_run_as_stored(project):
     project.run("book", "--profile", "paper", "--store")
     assert "stored" not in read(project, "chapters/toy").article.text.lower()
     assert project.read("stored/tables/toy-table.csv") == "label,total\n007,100.0\n"
-    (claim,) = pd.read_csv(project.root / "stored/scorecard.csv").to_dict("records")
+    claim, _ = pd.read_csv(project.root / "stored/scorecard.csv").to_dict("records")
     assert (claim["chapter"], claim["value"], claim["verdict"]) == ("toy", 100, NOT_REPRODUCED)
 
     # Twice becomes thrice, so this build's total is 6.
@@ -63,7 +64,8 @@ def test_a_short_build_shows_the_stored_run_as_stored(project):
     assert "Stored" in fold.summary.text
     assert cells(fold) == ["007", "100.000"]
     for table in (chapter.select_one("#toy-claims"), intro.select_one("#scorecard-toy-claims")):
-        assert cells(table)[1:] == [
+        assert cells(table)[6:] == ["NA", "", RESTRICTED, RESTRICTED]
+        assert cells(table)[1:5] == [
             "-1",
             "Total: below 10",
             "6 reproduced",

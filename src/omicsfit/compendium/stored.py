@@ -100,7 +100,7 @@ def write_run(
         files[f"{name}.md"] = "\n\n".join(sections) + "\n"
     build = {"Command": COMMAND, "Date": datetime.date.today().isoformat(), **facts}
     run = {"build": build, "chapters": records}
-    files["run.yml"] = yaml.safe_dump(run, sort_keys=False, default_flow_style=None, width=100)
+    files["run.yml"] = yaml.safe_dump(run, sort_keys=False, allow_unicode=True, width=100)
     files["scorecard.csv"] = write_csv(pd.concat(claims).set_index(["chapter", "key"]))
 
     with tempfile.TemporaryDirectory(prefix=".omicsfit-", dir=source_root()) as scratch:
@@ -119,4 +119,4 @@ def _read_csv(text: str) -> pd.DataFrame:
     """A table of claims, with its words as they were before they were guarded."""
     numbers = dict.fromkeys(("value", "error"), lambda cell: float(cell or "nan"))
     words = dict.fromkeys(text.partition("\n")[0].split(","), unguard)
-    return pd.read_csv(io.StringIO(text), converters=words | numbers)
+    return pd.read_csv(io.StringIO(text), converters=words | numbers, na_filter=False)
