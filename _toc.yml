@@ -52,8 +52,6 @@ parts:
       - file: book/glossary
       - file: book/papers
       - file: book/performance
-        sections:
-          - glob: book/performance/*
       - file: book/api
         sections:
           - glob: book/api/*

@@ -128,7 +128,7 @@ class Run:
                 return f"stopped after {self.limit:g} s", peak
             if code != NOT_INSTALLED:
                 last = (folder / "log").read_text(errors="replace").splitlines()[-2:]
-                return (f"failed: {' '.join(last)}" if code else ""), peak
+                return (f"failed with code {code}: {' '.join(last)}" if code else ""), peak
         return "not installed", 0
 
     def _commands(self, contender: Contender) -> list[list[str]]:

@@ -201,9 +201,9 @@ if rank:
 # lead SNP stands for each set of proxies.
 #
 # The number of picks is set so that chance is expected to make at most four SNPs stable
-# {cite:p}`meinshausen2010`. That bound is cautious, and {doc}`in simulation <../scale>` the number
-# is far lower. But it supposes that all irrelevant SNPs are equally likely to be picked, which
-# {term}`linkage <linked>` and ancestry make only roughly true.
+# {cite:p}`meinshausen2010`. That bound is cautious, and {doc}`in simulation <../performance>` the
+# number is far lower. But it supposes that all irrelevant SNPs are equally likely to be picked,
+# which {term}`linkage <linked>` and ancestry make only roughly true.
 
 # %%
 snps = reduced_rank_tables.stable_snps(study, models.final, factors)

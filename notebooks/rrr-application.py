@@ -415,6 +415,7 @@ page.figure(
 # %% tags=["remove-cell"]
 null = trials.query("effect == 0").groupby("recipe")
 power = trials.query("effect != 0 and recipe == 'forward'").groupby("n")["causal"].mean()
+large = trials.query("effect != 0 and recipe == 'forward' and n == n.max()")
 small = trials.query("effect == 0 and recipe == 'as published' and n == n.min()")
 page.values(
     null_published=null["score"].mean()["as published"],
@@ -428,6 +429,8 @@ page.values(
     largest=max(sizes),
     power_small=power.iloc[0],
     power_large=power.iloc[-1],
+    covered=large["covered"].astype(float).mean(),
+    covered_individual=large["covered individual"].astype(float).mean(),
 )
 
 # %% [markdown]
@@ -443,7 +446,9 @@ page.values(
 #
 # A valid test needs data. It detects the real effect in {glue:text}`power_small:.0%` of cohorts of
 # {glue:text}`smallest` people, and in {glue:text}`power_large:.0%` of cohorts of
-# {glue:text}`largest:,`.
+# {glue:text}`largest:,`. What it estimates is an odds ratio averaged over the risk factors that
+# were not measured. In the larger cohorts its 95% interval covers that in {glue:text}`covered:.0%`,
+# but covers the larger odds ratio for an individual in {glue:text}`covered_individual:.0%`.
 #
 # ## What matched the paper
 #

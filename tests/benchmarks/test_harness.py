@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis.extra import numpy as arrays
 
@@ -65,12 +64,13 @@ def test_the_lead_is_over_the_fastest_peer_on_the_same_input():
     assert table["lead"].count() == 1
 
 
-PAGES = [ROOT / "book" / "performance.md", *sorted((ROOT / "book" / "performance").glob("*.md"))]
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_performance_pages_name_commands_that_exist(page):
-    commands = re.findall(r"^python (.*benchmarks.*)", page.read_text(encoding="utf-8"), re.M)
+def test_the_performance_page_names_commands_that_exist():
+    page = (ROOT / "book" / "performance.md").read_text(encoding="utf-8")
+    commands = re.findall(r"^python (.*benchmarks.*)", page, re.M)
     assert commands
     for words in (shlex.split(command, comments=True) for command in commands):
-        assert select(words[2:])[1] if words[0] == "-m" else (ROOT / words[0]).is_file()
+        if words[:2] == ["-m", "benchmarks"]:
+            assert select(words[2:])[1]
+        else:
+            script = words[1].replace(".", "/") + ".py" if words[0] == "-m" else words[0]
+            assert (ROOT / script).is_file()
