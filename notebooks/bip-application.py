@@ -236,7 +236,7 @@ for name, runs in by_cohort.items():
 #
 # Read that table with three reservations. A few splits of so small a cohort as the tumours give
 # only a rough ratio: the {ref}`performance page <performance-real-data>` has twenty, with
-# more chains. Picking the better regression afterwards favours the regressions. And we looked at
+# four chains. Picking the better regression afterwards favours the regressions. And we looked at
 # both cohorts while designing the default, which favours the default.
 
 # %% tags=["hide-input"]
@@ -335,6 +335,26 @@ page.figure(
 page.verdicts(judge(APPLICATION_CLAIMS, application_estimates(results)), "bip-application-claims")
 
 # %% [markdown]
+# ### Why some claims are not reproduced
+#
+# Three lessons do not carry over under the `paper` profile, and its tables point to one cause.
+#
+# (why-bip-application-bip-best-mice)=
+# (why-bip-application-bip-best-adrenal)=
+# **Prediction: the outcome is one column among hundreds.** In both cohorts BIPnet's error is close
+# to that of sparse PCA, which never sees the outcome ({numref}`bip-application-adrenal` and
+# {numref}`bip-application-mice`). So its four components go to what varies most in the views. The
+# rival that wins is CCAReg, whose $\eta$ lets cross-validation give the outcome as much weight as
+# it needs. The information is there, for plain ridge regression beats both. Short chains are not to
+# blame, as these have the paper's length. Our default, which has more components and direct
+# effects, removes most or all of the gap.
+#
+# (why-bip-application-bip-auc-mice)=
+# **Separation: no component is left for sex and age.** In the mice, those two alone separate heavy
+# from light better than any of the paper's methods does, yet adding them hardly changes BIPnet's
+# AUC. They are two columns against hundreds of related SNPs. The paper had six covariates, and
+# there they did reach the outcome through a component. Nothing in the model guarantees that.
+#
 # ## Exercises
 
 # %% [markdown] exercise="bip-application-noise"

@@ -230,7 +230,9 @@ page.values(
 # {numref}`bip-beyond-comparison` and {numref}`bip-beyond-means` give the results. In design 1.3 the
 # LASSO's test error is {glue:text}`lasso:.2f` and the oracle's {glue:text}`oracle:.2f`. The default
 # has {glue:text}`ours:.2f`, and so closes {glue:text}`closed:.0%` of the gap.
-# The `paper` profile has every design, with longer chains.
+# The `paper` profile has every design, with longer chains. It also shows a weakness: *half wrong*
+# groups harm the default's selection, where wholly wrong ones or none do not. They resemble the
+# clusters in the data enough to displace them, and are too mixed to replace them.
 #
 # These designs flatter the default in one way. We developed it on them, though on other seeds, and
 # their loadings are of nearly equal size and come in tidy blocks, which is just what

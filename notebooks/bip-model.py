@@ -284,6 +284,7 @@ page.values(
 page.verdicts(judge_prior(seed, prior_draws), "bip-model-claims")
 
 # %% [markdown]
+# (why-bip-model-bip-prior-rate)=
 # The right of {numref}`bip-model-widths` is the evidence. Two penalties are correlated to the
 # extent that their common $B$ varies on a log scale. A smaller shape makes $b_{lk}$ vary more. The
 # rate only resizes it, which matters through its balance with the baseline. If effect and baseline

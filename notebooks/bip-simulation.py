@@ -429,6 +429,12 @@ page.verdicts(judge(SIMULATION_CLAIMS, estimates), "bip-simulation-claims")
 # coarser than the authors'. Longer chains need not score better: in designs with decoy blocks, a
 # spare component that in time {doc}`settles on a block <bip-inference>` adds ten false features.
 #
+# The `paper` profile refutes none of these claims, but twenty data sets a design leave some of the
+# main ones undecided. BIPnet is then not measurably better than BIP, which fits what we saw of the
+# groups: they widen a prior and leave the odds alone. Nor does it select better than SELPCCA. It
+# misses fewer features, but its spare components bring in the decoy blocks. And covariates that
+# clearly help the LASSO do not measurably help BIPnet.
+#
 # ## Exercises
 
 # %% [markdown] exercise="bip-simulation-sum"

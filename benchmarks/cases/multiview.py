@@ -45,13 +45,17 @@ def pose(design: str, size: str, seed: int, _: Path) -> Problem:
     return Problem(inputs, score)
 
 
+def _sweep(grouped: int) -> Contender:
+    return Contender("bip_iteration", {"grouped": grouped}, later_calls=1)
+
+
 def _iteration(design: str, grouped: int) -> Case:
     contenders = {
-        "ours": Contender("bip_iteration", {"grouped": grouped}, later_calls=1),
+        "ours": _sweep(grouped),
         "BIPnet": Contender("bipnet_iteration", {"grouped": grouped}, "BIPnet", in_r=True),
     }
     name = f"bip/iteration/{'BIPnet' if grouped else 'BIP'}/{design}"
-    return Case(name, partial(pose, design), contenders, _SIMULATED)
+    return Case(name, partial(pose, design), contenders, ("paper",))
 
 
 def _rival(method: str, rank: int, design: str) -> Case:
@@ -74,6 +78,8 @@ _DEFAULT = {
 _FULL_LENGTH = {"ours": Contender("multiview", {"method": "BIPnet"}, later_calls=0)}
 CASES = [
     *(_iteration(*key) for key in product(_DESIGNS, (0, 1))),
+    # At this size the package needs over 20 GB for even a short chain.
+    Case("bip/iteration/large", partial(pose, "1.1"), {"ours": _sweep(1)}, ("large",)),
     Case("bip/default", partial(pose, "1.3"), _DEFAULT),
     Case("bip/published", partial(pose, "1.1"), _FULL_LENGTH, _SIMULATED),
     *(_rival(*key) for key in product(("SELPCCA", "FusedCCA", *_PEERS), (1, 4), _DESIGNS)),
