@@ -125,8 +125,9 @@ def _views(size: str, seed: int, folder: Path) -> Problem:
 def _case(name: str, pose: Callable[..., Problem], size: str, **files: object) -> Case:
     arguments = ["run", f"cohort-{name.partition('/')[0]}", "--out", "out", "--overwrite"]
     arguments += [word for role, file in files.items() for word in ("-p", role, str(file))]
-    ours = Contender("command", {"arguments": arguments}, later_calls=0, cores=2)
-    return Case(f"cohort/{name}", pose, {"ours": ours}, (size,), by_wall_clock=True)
+    cores = 2 if name.startswith("predict") else 1
+    ours = Contender("command", {"arguments": arguments}, later_calls=0, cores=cores)
+    return Case(f"cohort/{name}", pose, {"ours": ours}, (size,), by_wall_clock=cores > 1)
 
 
 _WRITTEN = {"genotypes": "genotypes.bed", "traits": "traits.csv"}

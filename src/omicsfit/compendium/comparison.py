@@ -44,13 +44,13 @@ class Comparison:
         """A sentence for the top of the page, which says what on it was not computed now."""
         if not self.other:
             return ""
-        outdated = self.other.code != numerical_code(self.job.notebook)
-        return (
-            f"What is marked *stored* comes from {{ref}}`an earlier run <stored-run>` of the full "
+        note = (
+            "What is marked *stored* comes from {ref}`an earlier run <stored-run>` of the full "
             f"design, the `{PROFILE}` profile."
-            + " **The code behind this chapter has changed since that run.**"
-            * outdated
         )
+        if self.other.code != numerical_code(self.job.notebook):
+            note += " **The code behind this chapter has changed since that run.**"
+        return note
 
     def add_to(self, page: NotebookNode) -> None:
         """Put the stored verdicts in a page's claims, and each stored table under its own."""

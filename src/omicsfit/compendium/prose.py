@@ -42,8 +42,9 @@ class Translator:
         elif token.type in _MATHS:
             yield block.start, block.end, self._equation(source, token.info)
         elif token.type == "myst_target":
-            # The blank line ends the paragraph that the anchor starts.
-            yield block.start, block.end, self._kept(f"{_anchor(token.content)}\n", source)
+            # The blank line ends the paragraph that the anchor starts. At a cell's end it is lost.
+            anchor = self._kept(_anchor(token.content), source)
+            yield block.start, block.end, self._kept(f"{anchor}\n", source)
         elif token.type in ("myst_line_comment", "myst_block_break"):
             yield block.start, block.end, ""
         elif directive := myst.directive(token):
