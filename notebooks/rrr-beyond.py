@@ -19,9 +19,12 @@ signals = [0.03, 0.1, 0.3]  # values of b to try there
 scheduler = None  # a Dask scheduler's address; without one, this computer does the work
 
 # %% tags=["hide-input"]
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
 
 from omicsfit import CISRRR, CISRRRCV
 from omicsfit.compendium import page
@@ -222,10 +225,19 @@ families = {
     "Weaker signal": ("b", [base | {"b": b} for b in signals]),
     "Weaker, with shared noise": ("b", [base | {"b": b, "noise": "shared"} for b in signals]),
 }
-limits = {
-    title: run_methods(["default", "SARRS"], cases, limit_replicates, seed)
-    for title, (_, cases) in families.items()
-}
+with warnings.catch_warnings(record=True) as unconverged:  # counted below
+    warnings.simplefilter("error")
+    warnings.simplefilter("always", ConvergenceWarning)
+    limits = {
+        title: run_methods(["default", "SARRS"], cases, limit_replicates, seed)
+        for title, (_, cases) in families.items()
+    }
+
+# %% tags=["remove-cell"]
+page.values(
+    unconverged=len({str(caught.message).partition("}:")[0] for caught in unconverged}),
+    limit_fits=sum(map(len, limits.values())),
+)
 
 # %% tags=["hide-input"]
 axis_names = {"s": "True predictors, $s$", "b": "Strength, $b$"}
@@ -265,7 +277,9 @@ page.figure(
 #
 # The default is also slower than a group LASSO, and it is not {term}`convex`. The selector can
 # prove that it has solved its own problem, but nothing proves that the pilot has found the best
-# answer.
+# answer. Rarely, the selector reaches its limit of iterations at some $\tau$, and warns. It did so
+# in {glue:text}`unconverged` of the {glue:text}`limit_fits` tuned fits of this section, which stay
+# in the figure.
 #
 # ## Exercises
 
