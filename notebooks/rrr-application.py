@@ -469,7 +469,7 @@ page.verdicts(judge(CLAIMS, estimates(bootstraps, trials)), "rrr-application-cla
 # beats the baseline of {numref}`rrr-application-bootstrap`, which uses no SNP. Testing one at a
 # time selects next to nothing, and so ties with it, while every joint method pays a little for the
 # noise that it fits. That says that 121 mice are too few, and not that joint models are worse. With
-# all the mice, {ref}`they are ahead <performance-real-data>`.
+# all the mice, {ref}`most are ahead <performance-real-data>`.
 #
 # The other three claims have one cause, which no number of people removes: the outcome helps to
 # build what is then tested against it. {numref}`rrr-application-rates` has the numbers behind

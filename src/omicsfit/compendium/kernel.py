@@ -21,6 +21,8 @@ from omicsfit.core.places import cache_root
 from omicsfit.core.progress import RELAY_VARIABLE
 
 _LONGEST_SOCKET_FOLDER = 90  # A socket's whole path may have about 104 bytes.
+# joblib replaces a worker whose memory has grown, and loses no case. Its warning would fail a build.
+_WORKER_REPLACED = "ignore:A worker stopped while some jobs were given to the executor"
 
 # What papermill would print, it also raises.
 logging.getLogger("papermill").addHandler(logging.NullHandler())
@@ -56,6 +58,8 @@ class KernelRun:
             "MPLCONFIGDIR": cache_root() / "matplotlib",
         }
         environment = os.environ | one_thread | {name: str(at) for name, at in places.items()}
+        filters = [os.environ.get("PYTHONWARNINGS"), _WORKER_REPLACED]
+        environment["PYTHONWARNINGS"] = ",".join(filter(None, filters))
 
         class Manager(AsyncKernelManager):
             async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
