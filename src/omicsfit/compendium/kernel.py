@@ -21,7 +21,7 @@ from omicsfit.core.places import cache_root
 from omicsfit.core.progress import RELAY_VARIABLE
 
 _LONGEST_SOCKET_FOLDER = 90  # A socket's whole path may have about 104 bytes.
-# joblib replaces a worker whose memory has grown, and loses no case. Its warning would fail a build.
+# joblib replaces a worker whose memory has grown, and loses no case. That must not fail a build.
 _WORKER_REPLACED = "ignore:A worker stopped while some jobs were given to the executor"
 
 # What papermill would print, it also raises.
