@@ -203,12 +203,12 @@ page.table(
 )
 
 # %% [markdown]
-# Under that profile, {numref}`rrr-tuning-causes` confirms it: on the logarithmic grid the rank is
-# right in about four data sets of five, which is above our threshold. On the equal grid $\tau$ is
-# stuck at its smallest value, and the rows are shrunk too much. Extra directions use up part of
-# each constraint, so they tighten it as a smaller $\tau$ would, and cross-validation takes them for
-# that. It happens most at high $\rho$, where the grid falls furthest short. The authors' code
-# spaces its grid logarithmically, so this claim may well hold for the program that they ran.
+# Under that profile, {numref}`rrr-tuning-causes` bears that out: on the logarithmic grid the rank
+# is right more often than our threshold asks. On the equal grid $\tau$ is mostly stuck at its
+# smallest value, and the rows are shrunk too much. Our reading is that extra directions use up part
+# of each constraint, so they tighten it as a smaller $\tau$ would, and cross-validation takes them
+# for that. It happens most at high $\rho$. The copy of the authors' code has a logarithmic grid
+# too, but one that stops short of ours, so we cannot say how often their program finds the rank.
 #
 # ## Exercises
 
